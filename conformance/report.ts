@@ -49,6 +49,8 @@ export interface Result {
   readonly reason?: string;
   /** The profile that the case has found missing. The case fails if that profile is claimed, and else is not applicable. */
   readonly lacks?: ProfileName;
+  /** True if the case is not applicable because its load did not fit in the time. A longer timeout may help. */
+  readonly isOutOfTime?: boolean;
   /** Whether the case is listed in the known failures. */
   readonly isKnown: boolean;
   /** Whether this result fails the run: the case failed and is not a known failure, or is one and passed. */

@@ -2,14 +2,13 @@ import { printable } from "../sdk/core/printable.ts";
 import type { Case } from "./case.ts";
 import { groupByCause } from "./causes.ts";
 import type { Observation } from "./harness/attempt.ts";
-import { NotApplicable } from "./harness/outcomes.ts";
+import { NotApplicable, OutOfTime } from "./harness/outcomes.ts";
 import type { Secrets } from "./harness/secrets.ts";
 import type { KnownFailures } from "./known-failures.ts";
 import type { Claims } from "./profiles/claims.ts";
 import type { Finding, Report, Result, Verdict } from "./report.ts";
 import type { Outcome } from "./run-case.ts";
 import type { Selection } from "./selection.ts";
-import type { ProfileName } from "./standard/profiles.ts";
 import { requirement } from "./standard/requirements.ts";
 import type { Variant, VariantName } from "./variant.ts";
 
@@ -117,7 +116,10 @@ export class ResultCollector {
       const violation = claims.violation(unmetClaim, one, end.message);
       findings.push(toFinding({ violation, exchange: outcome.exchange, row: undefined }));
     }
-    return this.record(one, variant, findings, this.safe(end.message), lacks);
+    return this.record(one, variant, findings, this.safe(end.message), {
+      ...(lacks !== undefined && { lacks }),
+      ...(end instanceof OutOfTime && { isOutOfTime: true }),
+    });
   }
 
   /** Reports the variant's incidental violations as the result of `OUTPUT_CASE`. */
@@ -177,7 +179,7 @@ export class ResultCollector {
     on: Variant,
     findings: Finding[],
     reason?: string,
-    lacks?: ProfileName,
+    details: Pick<Result, "lacks" | "isOutOfTime"> = {},
   ): Result {
     const variant = this.nameOf(on);
     const verdict = verdictOf(findings, reason);
@@ -192,7 +194,7 @@ export class ResultCollector {
       verdict,
       findings,
       ...(verdict === "not-applicable" && { reason }),
-      ...(lacks !== undefined && { lacks }),
+      ...details,
       isKnown,
       isUnexpected: isKnown ? verdict === "pass" : isBad,
       durationMs: Math.round(performance.now() - this.caseStart),

@@ -225,3 +225,10 @@ test.each([
   expect(error.constructor).toEqual(TypeError);
   expect(error.message).toEqual(expect.stringContaining(cause));
 });
+
+test("a case whose load does not fit in the time is named, and does not pass", async () => {
+  const game = { name: "slow", login: () => new Promise((resolve) => setTimeout(resolve, 50, true)) };
+  const report = await conform((await start(game)).url, { only: ["wear/many-players"], timeoutMs: 2000 });
+  expect(report.results).toMatchObject([{ verdict: "not-applicable", isOutOfTime: true }]);
+  expect(textReport(report)).toContain("not checked for lack of time: wear/many-players");
+});

@@ -115,6 +115,7 @@ const keepsItsQueue = {
 
 const backlog = [
   ["CONN-50", "backlog/closing-error", "empties its queue at an error", closesWithOutputWaiting],
+  ["CONN-50", "backlog/slow-close", "gives a closing connection a fixed time", closesWithOutputWaiting],
   ["CONN-47", "backlog/reset", "keeps a closed socket's queue", keepsItsQueue],
   ["CONN-12", "backlog/burst", "skips a message in a long read", misreads("0 0 ping i\n100\n\n", "")],
   ["CONN-38", "backlog/paused-reader", "drops what the socket does not take", ignoresShortWrites],

@@ -1,7 +1,7 @@
 // Cases in which much output is waiting inside the subject, or much input has not been handled yet.
 import { type Case, notWebSocket, stream } from "../case.ts";
 import { QUIET_MS } from "../harness/attempt.ts";
-import { MalformedMessage, Violation } from "../harness/outcomes.ts";
+import { MalformedMessage, NotApplicable, Violation } from "../harness/outcomes.ts";
 import type { Peer } from "../harness/peer.ts";
 import { exchange, expectReplies } from "../harness/replies.ts";
 import { expectOlleh } from "../subjects/connector.ts";
@@ -13,6 +13,10 @@ import type { ConnectionContext } from "./table.ts";
 
 /** A burst stays below 1,000 messages, which a server that limits their rate is likely to let through at once. */
 const BURST = Array.from({ length: 600 }, (_, at) => ping("i", at));
+
+/** With these, a subject still has replies in its queue after the runner has read for 2.4 seconds. */
+const LONG_FLOOD_PAIRS = 160;
+const PACED_PAIRS = 60;
 
 /** Floods the subject, lets `end` close the connection, and requires every reply before the subject's own close. */
 async function expectFlushed(
@@ -107,6 +111,26 @@ export const serverBacklogCases: Case<ServerContext>[] = [
     requirements: ["CONN-50"],
     on: stream,
     run: (context) => expectFlushed(context, (peer) => peer.halfClose()),
+  },
+  {
+    id: "backlog/slow-close",
+    title: "A closing connection stays open while its reader goes on taking the replies",
+    requirements: ["CONN-50"],
+    on: stream,
+    async run(context) {
+      const waitMs = await timeFlood(context);
+      // The first round reads at full speed, and finds out cheaply whether the subject would queue this much at all.
+      for (const pacedPairs of [0, PACED_PAIRS]) {
+        const peer = await context.join();
+        peer.answersPings = false;
+        const flood = new Flood(peer, LONG_FLOOD_PAIRS);
+        peer.send(message("bye"));
+        await context.attempt.pause(pacedPairs === 0 ? waitMs : QUIET_MS);
+        if ((await flood.drain("CONN-50", pacedPairs)) !== undefined) {
+          throw new NotApplicable("it says too-slow before its queue is long enough");
+        }
+      }
+    },
   },
   {
     id: "backlog/closing-error",

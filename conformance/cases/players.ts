@@ -145,7 +145,11 @@ export const playerCases: Case<ServerContext>[] = [
       ] as const) {
         leaving?.send(message("bye"));
         await leaving?.closes();
-        await expectHeard(speaker, isDismissed(staying) ? listener : staying, "after another has left");
+        await expectHeard(
+          speaker,
+          isDismissed(staying) ? listener : staying,
+          leaving === newest ? "after another with the same name has left" : "after another has left",
+        );
       }
       await expectHeard(listener, speaker, "after others have left");
     },

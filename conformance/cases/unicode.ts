@@ -18,8 +18,8 @@ import type { ConnectionContext } from "./table.ts";
  */
 const longTexts = (bytes: number): string[] => ["a", "aa"].map((lead) => lead + "🙂".repeat((bytes - 2) >> 2));
 
-/** A cut character that is still sent as valid UTF-8 has become U+FFFD, or a question mark as in Java. */
-const CUT_CHARACTER = /\ufffd|🙂\?|^\?🙂/u;
+/** A cut character that is still sent as valid UTF-8 has become U+FFFD, a question mark as in Java, or a lone escape. */
+const CUT_CHARACTER = /\ufffd|(?<=🙂)\?|^\?(?=🙂)|(?<=🙂)\\ud83d(?!\\ud)/u;
 
 function expectWhole(messages: readonly Message[]): void {
   for (const { name, values } of messages) {
@@ -29,7 +29,7 @@ function expectWhole(messages: readonly Message[]): void {
       const around = Array.from(value.slice(Math.max(0, found.index - 8), found.index + 8))
         .slice(1, -1)
         .join("");
-      const shown = `${name} with ${quote(found[0].at(-1) === "?" ? "?" : "\ufffd")} near ${quote(around)}`;
+      const shown = `${name} with ${quote(found[0])} near ${quote(around)}`;
       throw new Violation("CONN-49", "text that is cut between characters", shown);
     }
   }

@@ -1,6 +1,6 @@
 // Connections that a case makes by the hundred. Their answers are not parsed, since a large scene would take too long.
 import type { Carrier } from "../carriers/carrier.ts";
-import { NotApplicable, Unreachable } from "../harness/outcomes.ts";
+import { OutOfTime, Unreachable } from "../harness/outcomes.ts";
 import type { Input, Peer } from "../harness/peer.ts";
 import type { ServerContext } from "../subjects/server.ts";
 import { PREAMBLE } from "../wire/binary.ts";
@@ -68,8 +68,6 @@ export class Visits {
   /** Ends the case as not applicable if time ran out, so that a pass always stands for the same load. */
   requireAll(total: number): void {
     if (this.made >= total) return;
-    throw new NotApplicable(
-      `only ${this.made} of ${total} connections fit in the time. A longer timeout gives it more`,
-    );
+    throw new OutOfTime(`only ${this.made} of ${total} connections fit in the time`);
   }
 }

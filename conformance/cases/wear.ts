@@ -23,7 +23,7 @@ async function expectAdmits(context: ServerContext, after: string): Promise<void
   const deadline = performance.now() + context.attempt.timeoutMs;
   for (;;) {
     const peer = await context.open();
-    peer.send(context.hello());
+    peer.send(otherHello(context));
     const first = await peer.next();
     peer.leave();
     if (first?.name === "olleh") return;
@@ -32,6 +32,14 @@ async function expectAdmits(context: ServerContext, after: string): Promise<void
     }
     await context.attempt.pause(RETRY_MS);
   }
+}
+
+/** Joins as a player that stays during the case. In a game with one place, it leaves again to let the others in. */
+async function joinToStay(context: ServerContext): Promise<Peer> {
+  const stayer = await context.join();
+  const other = await joinAnother(context);
+  (other ?? stayer).leave();
+  return stayer;
 }
 
 /** Makes each kind of visit `rounds` times while `stayer` stays, and requires that the server still admits a player. */
@@ -48,7 +56,6 @@ async function expectOutlasts(
     await visits.make(context, total, (index) => (kinds[index % kinds.length] as (typeof kinds)[0])(index));
     stayer.note(`${count(visits.made, "more connection")} came and went`);
     if (!stayer.hasLeft) await answersStill(stayer, "CONN-48");
-    stayer.leave();
     await expectAdmits(context, after());
   } catch (error) {
     throw error instanceof Unreachable ? new Violation("CONN-48", `an answer ${after()}`, error.message) : error;
@@ -94,15 +101,11 @@ export const wearCases: Case<ServerContext>[] = [
   },
   {
     id: "wear/many-players",
-    title: "It still admits a player after 520 have left, vanished or been cut short",
+    title: "It still admits a player after 500 have left, vanished or been cut short",
     requirements: ["CONN-48", "CONN-47"],
     on: stream,
     async run(context) {
-      const stayer = await context.join();
-      const other = await joinAnother(context);
-      other?.leave();
-      // In a game with one place, a player that stayed would keep all the others out.
-      if (other === undefined) stayer.leave();
+      const stayer = await joinToStay(context);
       const isStayersId = hasIdOf(stayer);
       const halfMessage = stayer.encode(ping("s", "cut short")).subarray(0, -2);
       const player =
@@ -115,8 +118,14 @@ export const wearCases: Case<ServerContext>[] = [
             check(!isStayersId(answer), "CONN-47", "an id that no other player has", actual);
           },
         });
-      const kinds = [player(close, message("bye")), player(close), player(reset), player(reset, halfMessage)];
-      await expectOutlasts(context, stayer, 130, kinds);
+      const kinds = [
+        player(close, message("bye")),
+        player(close),
+        player(reset),
+        player(reset),
+        player(reset, halfMessage),
+      ];
+      await expectOutlasts(context, stayer, 100, kinds);
     },
   },
   {
@@ -125,7 +134,7 @@ export const wearCases: Case<ServerContext>[] = [
     requirements: ["CONN-48"],
     on: stream,
     async run(context) {
-      const stayer = await context.join();
+      const stayer = await joinToStay(context);
       const rejected = opening(stayer, faulty(stayer.encoding, "hello")[0]);
       const kinds = [close, reset].flatMap((onAnswer) =>
         [Buffer.alloc(0), rejected].map((bytes) => (): Visit => ({ bytes, onAnswer })),

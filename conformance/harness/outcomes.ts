@@ -37,6 +37,9 @@ export class NotApplicable extends Error {
   }
 }
 
+/** The subject or the machine is too slow for the load of this case, which a longer timeout may allow. */
+export class OutOfTime extends NotApplicable {}
+
 /**
  * Makes the case start again, usually because the subject closed the connection gracefully, which it may do at any
  * time. If every attempt ends like this, it is not by chance, and `ifRepeated` becomes the outcome.

@@ -26,6 +26,8 @@ export class Receiver {
   readonly received: Received[] = [];
   readonly monitor: MessageMonitor;
   bytes = 0;
+  /** A case sets this while it checks for lost output itself, so that a cut message is not reported twice. */
+  mayBeCut = false;
   private readonly decoder: InputDecoder;
   private readonly attempt: Attempt;
   private readonly sender: Sender;
@@ -70,7 +72,8 @@ export class Receiver {
 
   /** Called after a graceful close. The subject has finished sending, so an incomplete message is a violation. */
   end(): void {
-    if (this.unfinished.length === 0 || this.sender === "program" || this.received.length === 0) return;
+    if (this.mayBeCut || this.unfinished.length === 0 || this.sender === "program" || this.received.length === 0)
+      return;
     const actual = `an incomplete message before the close: ${describeBytes(this.unfinished, this.encoding)}`;
     this.attempt.note(new Violation("MSG-1", "only whole messages", actual));
   }

@@ -126,6 +126,7 @@ export function problemLines(
 /** The last part of a report: what was left out, the profiles and the totals. */
 export function closingLines(report: Report, paint: Paint, verbose = isOneCase(report)): string[] {
   const { variants, counts, problems, results, causes } = report;
+  const outOfTime = [...new Set(results.filter(({ isOutOfTime }) => isOutOfTime).map(({ id }) => id))];
   const hasShownErrors = verbose && results.some(({ findings, standardError }) => findings[0] && standardError !== "");
   return [
     ...(causes.length > 0 && !verbose
@@ -135,6 +136,7 @@ export function closingLines(report: Report, paint: Paint, verbose = isOneCase(r
       .filter(({ absence }) => absence !== undefined)
       .map(({ name, absence }) => paint("dim", `${name} is not offered: ${absence}`)),
     ...(counts.slow > 0 ? [paint("dim", `${count(counts.slow, "slow case")} left out; --slow runs all`)] : []),
+    ...(outOfTime.length > 0 ? [`not checked for lack of time: ${outOfTime.join(", ")}; try a longer --timeout`] : []),
     ...problems.map((problem) => `${paint("bad", "stopped:")} ${problem}`),
     ...(problems.length > 0 && !hasShownErrors ? standardErrorLines(report.standardError, paint) : []),
     ...(isOneCase(report) ? [] : profileLines(report)),
