@@ -9,6 +9,7 @@ import type { Claims } from "./profiles/claims.ts";
 import type { Finding, Report, Result, Verdict } from "./report.ts";
 import type { Outcome } from "./run-case.ts";
 import type { Selection } from "./selection.ts";
+import type { ProfileName } from "./standard/profiles.ts";
 import { requirement } from "./standard/requirements.ts";
 import type { Variant, VariantName } from "./variant.ts";
 
