@@ -66,13 +66,8 @@ test("a failing run begins with its causes, and only --verbose or a rerun shows 
 });
 
 test("a report that cannot be written is refused before the run", async () => {
-  const { status, stdout, stderr } = await zstar([
-    "conform",
-    (await start()).url,
-    "--html",
-    join(scratchFolder(), "no/r.html"),
-  ]);
-  expect([status, stdout, stderr]).toEqual([1, "", expect.stringContaining("no such file or folder")]);
+  const { status, stdout, stderr } = await zstar(["conform", (await start()).url, "--html", scratchFolder()]);
+  expect([status, stdout, stderr]).toEqual([1, "", expect.stringContaining("folder")]);
 });
 
 test("the rerun command works when it is pasted into a shell", async () => {

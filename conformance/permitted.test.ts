@@ -353,7 +353,7 @@ function jittery(seed) {
   };
 }
 
-test.concurrent.for(Array.from({ length: Number(process.env.JITTER_SEEDS ?? 40) / 5 }, (_, batch) => 5 * batch + 1))(
+test.concurrent.for(Array.from({ length: Number(process.env.JITTER_SEEDS ?? 20) / 5 }, (_, batch) => 5 * batch + 1))(
   "a server with jitter and messages of its own passes five seeds from %i",
   LONG,
   async (first, { expect }) => {

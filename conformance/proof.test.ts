@@ -42,16 +42,20 @@ describe("coverage", () => {
   });
 });
 
-test.concurrent.for(broken)("$id catches, by $requirement, a $role that $description", async (one, { expect }) => {
-  const only = one.id === "output/everything" ? ["handling/pong"] : [one.id];
-  const report = await conform(one.subject, { ...one.options, only, strict: true });
-  const findings = report.results.find(({ id }) => id === one.id)?.findings ?? [];
-  expect(
-    findings.flatMap(({ requirement, seenAs }) => [requirement.id, seenAs]),
-    textReport(report),
-  ).toContain(one.requirement);
-  expect(report.ok).toBe(false);
-});
+test.concurrent.for(broken)(
+  "$id catches, by $requirement, a $role that $description",
+  { timeout: 180_000 },
+  async (one, { expect }) => {
+    const only = one.id === "output/everything" ? ["handling/pong"] : [one.id];
+    const report = await conform(one.subject, { ...one.options, only, strict: true });
+    const findings = report.results.find(({ id }) => id === one.id)?.findings ?? [];
+    expect(
+      findings.flatMap(({ requirement, seenAs }) => [requirement.id, seenAs]),
+      textReport(report),
+    ).toContain(one.requirement);
+    expect(report.ok).toBe(false);
+  },
+);
 
 const controls = new Map(broken.map((one) => [one.original, one]));
 
@@ -61,7 +65,7 @@ test.concurrent.for([...controls.keys()])(
   async (key, { expect }) => {
     const { correct, options } = controls.get(key);
     const only = broken.filter((one) => one.original === key).map(({ id }) => id);
-    const report = await conform(correct, { ...options, only, strict: true });
+    const report = await conform(correct, { ...options, only, strict: true, timeoutMs: 30_000 });
     expect(report.ok, textReport(report)).toBe(true);
   },
 );

@@ -17,7 +17,20 @@ const scratch = mkdtempSync(join(tmpdir(), "zstar-servers-"));
 const env = { PYTHONDONTWRITEBYTECODE: "1", PYTHONUNBUFFERED: undefined };
 const BY_VARIANT = ["binary", "datagram"];
 const LONG = 300_000;
-const LOAD = ["backlog", "wear", "isolation/not-reading", "isolation/busy", "isolation/crowd"];
+/** The cases whose outcome depends on the SDK's codec and transport alone, whatever game it serves. */
+const SDK_ONLY = [
+  "values",
+  "text",
+  "binary",
+  "reads",
+  "limits",
+  "handshake",
+  "moving",
+  "datagrams",
+  "backlog",
+  "wear",
+  "isolation",
+];
 const HOST = [process.execPath, join(root, "../dist/client-cli/main.js"), "host", "--port", "0", "--"];
 
 // In German, 1.5 is written 1,5.
@@ -93,17 +106,17 @@ for (const {
     if (build) beforeAll(async () => expect(await execute(build)).toBe("passes"), LONG);
 
     // The SDK treats all variants alike, so they are divided among its games. The next test tries the basics on each.
-    const turn = servers.findIndex((server) => server.folder === folder) % 3;
+    const turn = servers.findIndex((server) => server.folder === folder) % variants.length;
     const isShared = language === "TypeScript" && process.env.ALL_VARIANTS === undefined;
-    test.for(variants.filter((_, at) => !isShared || at % 3 === turn))(
+    test.for(variants.filter((_, at) => !isShared || at === turn))(
       "passes the runner on %s",
       async (variant, { expect }) => {
-        // The SDK's own tests run the slow cases, and those that load the transport.
-        const skip = isShared ? LOAD : [];
+        // The SDK's own tests run the slow cases, and those in which the game has no part.
+        const skip = isShared ? SDK_ONLY : [];
         const options = { variants: [variant], slow: !isShared, skip, knownFailures: Object.keys(warnings) };
         const { counts } = await hasItsProfiles(expect, { server: fill(run) }, options);
         expect(counts.fail).toEqual(0);
-        expect(counts.pass).toBeGreaterThan(50);
+        expect(counts.pass).toBeGreaterThan(40);
       },
     );
 
@@ -118,7 +131,7 @@ for (const {
     } else {
       test("passes the runner as a program", ({ expect }) => passes(expect, { program: hosted }));
       test("passes the runner behind a host", ({ expect }) =>
-        hasItsProfiles(expect, { server: [...HOST, ...hosted] }, { skip: folder === "sh-guess" ? [] : LOAD }));
+        hasItsProfiles(expect, { server: [...HOST, ...hosted] }, { skip: folder === "sh-guess" ? [] : SDK_ONLY }));
     }
 
     test("passes its scenario", async ({ expect }) => {

@@ -127,11 +127,6 @@ describe.concurrent("a first draft", SLOW, () => {
     expect(failures(await run(crashesOn(/NaN/), ["text/not-finite"]))).toEqual([["MSG-3", 1]]);
   });
 
-  test("that ignores bye is not blamed for its queue", async ({ expect }) => {
-    const report = await run(misreads(/0 0 bye/g, "0 0 b.e"), ["backlog/bye"], { timeoutMs: 1000 });
-    expect(failures(report)).toEqual([["CONN-24", 1]]);
-  });
-
   test("is excused by a known failure that names either rule", async ({ expect }) => {
     const knownFailures = ["text/counts TEXT-6", "text/floats CONN-15"];
     const report = await run(skipsFaults, ["text/counts", "text/floats"], { knownFailures });

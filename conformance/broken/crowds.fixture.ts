@@ -25,7 +25,6 @@ const isolation = [
   ["isolation/rejected", "waits for a rejected client to close", waitsFor((input) => /^no header/.test(input))],
   ["isolation/costly-values", "takes long over a number", waitsFor((input) => /1{500}/.test(input))],
   ["isolation/busy", "reads one connection until it is quiet", waitsFor((input) => /zstar\.busy/.test(input))],
-  ["isolation/not-reading", "blocks when it writes", waitsFor((input) => /10001-/.test(input))],
 ].map((flaw) => ["CONN-46", ...flaw]);
 
 /** Sends each message of this name to the other connections that `fits` accepts, as well. */
@@ -206,6 +205,7 @@ export const crowdFlaws = [...isolation, ...players, ...leaks, ...reads, ...unic
 export const loadFlaws = [
   ...backlog,
   ...wear,
+  ["CONN-46", "isolation/not-reading", "blocks when it writes", waitsFor((input) => /10001-/.test(input))],
   ["CONN-46", "isolation/crowd", "serves only 32 connections", hasAPool],
   ["CONN-47", "wear/many-players", "keeps an id in one byte", wrapsItsIds],
 ];
