@@ -18,6 +18,24 @@ const BURST = Array.from({ length: 600 }, (_, at) => ping("i", at));
 const LONG_FLOOD_PAIRS = 160;
 const PACED_PAIRS = 60;
 
+/**
+ * A subject that stops reading while its output waits sees `bye` only when little is left to send. This finds that out
+ * by sending more than the sockets hold, in messages that need no answer.
+ */
+async function requireReadsOn(peer: Peer): Promise<void> {
+  const { carrier, attempt } = peer;
+  const padding = peer.encode(message("zstar.padding", "s", "x".repeat(60_000)));
+  for (let sent = 0; sent < FLOOD_PAIRS; sent++) carrier.write(padding, false);
+  while (carrier.backlog > 0) {
+    const before = carrier.backlog;
+    const deadline = performance.now() + attempt.timeoutMs / 25;
+    while (carrier.backlog === before && performance.now() < deadline) await attempt.pause(10);
+    if (carrier.backlog < before) continue;
+    peer.breakConnection();
+    throw new NotApplicable("it stops reading while its output waits");
+  }
+}
+
 /** Floods the subject, lets `end` close the connection, and requires every reply before the subject's own close. */
 async function expectFlushed(
   context: ConnectionContext,
@@ -124,6 +142,8 @@ export const serverBacklogCases: Case<ServerContext>[] = [
         const peer = await context.join();
         peer.answersPings = false;
         const flood = new Flood(peer, LONG_FLOOD_PAIRS);
+        if (pacedPairs === 0) await requireReadsOn(peer);
+        flood.closingAt = performance.now();
         peer.send(message("bye"));
         await context.attempt.pause(pacedPairs === 0 ? waitMs : QUIET_MS);
         if ((await flood.drain("CONN-50", pacedPairs)) !== undefined) {

@@ -29,10 +29,12 @@ export function foreignChannel(received: readonly Message[]): number {
 /** Sends messages that a game may answer in any way, and waits for their effects. */
 async function play(speaker: Peer, inputs: Message[], listener?: Peer): Promise<void> {
   speaker.attempt.isHarmless = false;
+  const before = speaker.received.length;
   for (const input of inputs) speaker.send(input);
   await answersStill(speaker, "CONN-20");
-  // A host's pong can come before its program's replies (ROUTE-14).
-  await speaker.attempt.pause();
+  // A host's pong can come before its program's replies (ROUTE-14), so the runner waits unless each line has its answer.
+  const echoes = speaker.received.slice(before).filter(({ name }) => name === "chatMSG");
+  if (echoes.length < Math.max(inputs.length, 1)) await speaker.attempt.pause();
   if (listener !== undefined) await answersStill(listener, "CONN-20");
 }
 

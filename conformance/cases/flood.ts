@@ -48,9 +48,10 @@ export async function timeFlood(context: ConnectionContext): Promise<number> {
 
 /** The pings that were sent on a connection which the runner does not read, and the check of their pongs. */
 export class Flood {
+  /** The earliest time at which the subject can have begun to close. */
+  closingAt = performance.now();
   private readonly peer: Peer;
   private readonly pings: Message[];
-  private readonly startedAt = performance.now();
   /** Whether the runner has left the connection unread for so long that the subject may have given up on it. */
   private wasDelayed = false;
 
@@ -74,7 +75,7 @@ export class Flood {
     const { peer, pings } = this;
     const deadline = performance.now() + pacedPairs * PACE_MS + peer.attempt.timeoutMs / 2;
     peer.note(pacedPairs === 0 ? "the runner reads again" : "the runner reads again, at 1.5 MB a second");
-    this.wasDelayed = performance.now() - this.startedAt > CLOSING_WAIT_MS;
+    this.wasDelayed = performance.now() - this.closingAt > CLOSING_WAIT_MS;
     peer.carrier.setReading(true);
     const resumedAt = performance.now();
     for (const [index, sent] of pings.entries()) {
