@@ -48,7 +48,7 @@ test.for(["text/stream", "binary/stream"])(
   "the SDK's server passes the cases that load it on %s",
   LONG,
   async (name, { expect }) => {
-    const options = { variants: [name], only: LOAD, timeoutMs: 120_000 };
+    const options = { variants: [name], only: LOAD, slow: true, timeoutMs: 120_000 };
     const report = await expectPasses(expect, { server: () => serve(busy, QUIET) }, options, 13);
     expect(skipped(report).filter((id) => id !== "backlog/slow-close")).toEqual([]);
   },

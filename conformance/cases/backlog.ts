@@ -157,6 +157,7 @@ export const serverBacklogCases: Case<ServerContext>[] = [
     title: "Replies that are waiting are sent before an error that closes, and chat is not sent after it",
     requirements: ["CONN-50", "CONN-17"],
     on: stream,
+    isSlow: true,
     async run(context) {
       const speak = async (): Promise<void> => {
         const speaker = await joinAnother(context);

@@ -7,7 +7,7 @@ import type { Input, Peer } from "../harness/peer.ts";
 import type { ServerContext } from "../subjects/server.ts";
 import { delimited } from "../wire/binary.ts";
 import { count, describe } from "../wire/describe.ts";
-import { chat, type Message, message, optionOf, ping } from "../wire/message.ts";
+import { chat, type Message, optionOf, ping } from "../wire/message.ts";
 import { faulty } from "./faulty.ts";
 import { answersStill, joinAnother, otherHello } from "./other-player.ts";
 import { opening, type Visit, Visits, visit } from "./visits.ts";
@@ -101,7 +101,7 @@ export const wearCases: Case<ServerContext>[] = [
   },
   {
     id: "wear/many-players",
-    title: "It still admits a player after 500 have left, vanished or been cut short",
+    title: "It still admits a player after 400 have closed, vanished or been cut short",
     requirements: ["CONN-48", "CONN-47"],
     on: stream,
     async run(context) {
@@ -118,13 +118,8 @@ export const wearCases: Case<ServerContext>[] = [
             check(!isStayersId(answer), "CONN-47", "an id that no other player has", actual);
           },
         });
-      const kinds = [
-        player(close, message("bye")),
-        player(close),
-        player(reset),
-        player(reset),
-        player(reset, halfMessage),
-      ];
+      // The other cases end hundreds of connections with `bye`.
+      const kinds = [player(close), player(reset), player(reset), player(reset, halfMessage)];
       await expectOutlasts(context, stayer, 100, kinds);
     },
   },
